@@ -5,7 +5,7 @@ use crate::driver::Pass;
 use crate::names::{Names, SavedNames, ThreadId, grown};
 use crate::rules::{self, Action};
 use ctf_core::limits;
-use ctf_read::filter::Number;
+use ctf_read::filter::{Allowance, Number};
 use ctf_read::{Events, Filter, Host, Index, Job, Nanos, SystemNames, ThreadChange};
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -77,7 +77,14 @@ impl NameLearner {
             index.with_system_names(stand_in.clone()),
             Names::default(),
         );
-        filters.iter().for_each(|text| _ = Filter::new(text, index.traces()));
+        // Only a comparison can ask, and most texts are just the name of a span.
+        let mut allowance = Allowance::new(index.traces());
+        allowance.warnings = 0;
+        for text in filters.iter().filter(|text| text.contains(['=', '~'])) {
+            if !allowance.is_spent() {
+                _ = Filter::within(text, index.traces(), &mut allowance);
+            }
+        }
         (!rules.is_empty() || asked().contains(&true)).then_some(())?;
         let by_filters = stand_in.asked.as_ref()?[1].swap(false, Ordering::Relaxed);
         let (mut plan, _) =

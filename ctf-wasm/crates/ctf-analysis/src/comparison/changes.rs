@@ -1,11 +1,10 @@
 //! The figures of two runs, with the largest real change first.
 
 use super::SIDES;
+use super::delays::Delays;
 use super::result::{Change, Unit};
 use super::significance::Margins;
 use crate::statistics::{Figure, Reading, RunFigures, Statistic, Subject};
-use ctf_causes::FindingKind::{self, LatePeriod, PriorityInversion, QueueFull, Starvation};
-use serde_json::Number;
 use std::collections::{BTreeSet, HashSet};
 
 /// A thread's work leads the list if it changes by this much of itself, and of a CPU.
@@ -15,8 +14,6 @@ const LEADING_SHARE: f64 = 0.001;
 const WORK_WEIGHT: f64 = 1.5;
 /// A maximum that has grown this many times over is an outlier.
 pub const OUTLIER_GROWTH: f64 = 3.0;
-/// The findings that are about one stretch in which something is held up.
-const DELAYS: [FindingKind; 4] = [PriorityInversion, QueueFull, Starvation, LatePeriod];
 
 /// Whether this name is only an address or an id.
 pub(super) fn is_address(name: &str) -> bool {
@@ -27,9 +24,9 @@ pub(super) fn is_address(name: &str) -> bool {
 
 pub(super) fn between(runs: [&RunFigures; 2]) -> Vec<Change> {
     let figures: BTreeSet<_> = runs.iter().flat_map(|run| run.compared()).collect();
-    let mut margins = Margins::for_figures(figures.len());
+    let (mut margins, delays) = (Margins::for_figures(figures.len()), runs.map(Delays::of));
     let changes = figures.into_iter().filter_map(|figure| {
-        let change = change(&figure, runs, &mut margins)?;
+        let change = change(&figure, runs, &delays, &mut margins)?;
         Some((figure, change))
     });
     let changes: Vec<_> = changes.collect();
@@ -49,7 +46,12 @@ pub(super) fn between(runs: [&RunFigures; 2]) -> Vec<Change> {
     ranked.into_iter().map(|(_, change)| change).collect()
 }
 
-fn change(figure: &Figure, runs: [&RunFigures; 2], margins: &mut Margins) -> Option<Change> {
+fn change(
+    figure: &Figure,
+    runs: [&RunFigures; 2],
+    delays: &[Delays; 2],
+    margins: &mut Margins,
+) -> Option<Change> {
     let readings = runs.map(|run| run.reading(figure, false));
     let [before, after] = [0, 1].map(|side| readings[side].as_ref().map(|its| its.value));
     before.or(after)?;
@@ -64,8 +66,10 @@ fn change(figure: &Figure, runs: [&RunFigures; 2], margins: &mut Margins) -> Opt
     };
     let variations = variation(0).zip(variation(1));
     let margin = variations.and_then(|both| margins.margin(before.unwrap_or(0.0), both.into()));
-    let margin =
-        margin.into_iter().chain(margin_by_finding(figure, [before, after], runs)).reduce(f64::min);
+    let margin = margin
+        .into_iter()
+        .chain(margin_by_finding(figure, [before, after], runs, delays))
+        .reduce(f64::min);
     Some(Change {
         figure: figure.to_string(),
         unit: Unit::of(figure),
@@ -83,24 +87,16 @@ fn margin_by_finding(
     figure: &Figure,
     values: [Option<f64>; 2],
     runs: [&RunFigures; 2],
+    delays: &[Delays; 2],
 ) -> Option<f64> {
     let (Figure::Of(Statistic::Max, subject), [Some(before), Some(after)]) = (figure, values)
     else {
         return None;
     };
-    let run = runs[usize::from(after > before)];
-    let longest = run.durations.get(subject)?.iter().flat_map(|span| span.longest.first());
+    let side = usize::from(after > before);
+    let longest = runs[side].durations.get(subject)?.iter().flat_map(|span| span.longest.first());
     let longest = longest.max_by_key(|instance| instance.duration_ns)?;
-    let stretch = |begin: &Number, length: u64| {
-        begin.as_i128().map(|begin| (begin, begin + i128::from(length)))
-    };
-    let own = stretch(&longest.begin_ns, longest.duration_ns)?;
-    let of_delays = run.findings.iter().flatten().filter(|its| DELAYS.contains(&its.kind));
-    let is_explained = of_delays
-        .filter_map(|finding| stretch(&finding.begin_ns, finding.duration_ns))
-        .any(|(begin, end)| {
-            4 * (end.min(own.1) - begin.max(own.0)) >= (end - begin).max(own.1 - own.0)
-        });
+    let is_explained = delays[side].cover(&longest.begin_ns, longest.duration_ns);
     is_explained.then(|| before.min(after) * (OUTLIER_GROWTH - 1.0))
 }
 

@@ -4,19 +4,23 @@ use super::SIDES;
 use super::changes::doubt_of;
 use super::result::{Change, Unit, percent_text, relative};
 use crate::statistics::{
-    Assertion, Basis, Figure, Judgement, Outcome, PlacedInstance, Reading, RunFigures, Statistic,
-    judge_matches,
+    Assertion, Basis, Figure, Judgement, Matcher, Outcome, PlacedInstance, Reading, RunFigures,
+    Statistic, judge_matches,
 };
+use ctf_core::limits;
 use ctf_read::filter::nearest;
 use std::cmp::Reverse;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 const LISTED_INSTANCES: usize = 3;
 
 pub(super) struct Check<'a> {
     runs: [&'a RunFigures; 2],
-    /// Of the later run's trace.
-    known: &'a [Judgement],
+    /// Of the later run's trace, by the text of the assertion that each comes from.
+    known: HashMap<&'a str, Vec<&'a Judgement>>,
+    matcher: Matcher,
+    /// The figures that have been lacking. Advice on one takes a look at all the names.
+    lacking: usize,
     /// The figures whose difference the variation within the runs can explain.
     explained: HashSet<&'a str>,
     allows_uncertain: bool,
@@ -30,31 +34,36 @@ impl<'a> Check<'a> {
         allows_uncertain: bool,
     ) -> Self {
         let explained = changes.iter().filter(|its| its.margin.is_some() && !its.significant);
+        let mut by_text = HashMap::<_, Vec<_>>::new();
+        for its in known {
+            by_text.entry(&**its.pattern.as_ref().unwrap_or(&its.assertion)).or_default().push(its);
+        }
         Self {
             runs,
-            known,
+            known: by_text,
+            matcher: Matcher::default(),
+            lacking: 0,
             explained: explained.map(|its| &*its.figure).collect(),
             allows_uncertain,
         }
     }
 
-    pub fn judgements(&self, assertion: &Assertion) -> Vec<Judgement> {
-        let text = assertion.to_string();
-        let known =
-            self.known.iter().filter(|its| *its.pattern.as_ref().unwrap_or(&its.assertion) == text);
-        let known: Vec<_> = known.cloned().collect();
-        if !known.is_empty() {
-            return known;
+    pub fn judgements(&mut self, assertion: &Assertion) -> Vec<Judgement> {
+        if let Some(known) = self.known.get(&*assertion.to_string()) {
+            return known.iter().copied().cloned().collect();
         }
         if !assertion.is_pattern {
             return vec![self.judgement(assertion)];
         }
-        let matches =
-            RunFigures::matches(assertion, &self.runs[usize::from(!assertion.is_relative())..]);
-        judge_matches(assertion, matches.iter().map(|its| self.judgement(its)).collect())
+        match self.matcher.matches(assertion, &self.runs[usize::from(!assertion.is_relative())..]) {
+            Ok(all) => {
+                judge_matches(assertion, all.iter().map(|its| self.judgement(its)).collect())
+            }
+            Err(failure) => vec![*failure],
+        }
     }
 
-    fn judgement(&self, assertion: &Assertion) -> Judgement {
+    fn judgement(&mut self, assertion: &Assertion) -> Judgement {
         let (figure, unit) = (&assertion.figure, Unit::of(&assertion.figure));
         let mut readings = self.runs.map(|run| run.reading(figure, self.allows_uncertain));
         if !assertion.is_relative() {
@@ -108,11 +117,14 @@ impl<'a> Check<'a> {
         Judgement { worst, ..Judgement::of(assertion, outcome, Some(later * scale), reason) }
     }
 
-    fn lack(&self, assertion: &Assertion, lacks: [bool; 2]) -> String {
+    fn lack(&mut self, assertion: &Assertion, lacks: [bool; 2]) -> String {
         if let ([true, false] | [false, true], true) = (lacks, assertion.is_relative()) {
             return format!("{} lacks this figure", SIDES[usize::from(lacks[1])]);
         }
-        let (name, names) = (assertion.figure.name(), self.runs[1].names_for(&assertion.figure));
+        self.lacking += 1;
+        let names =
+            (self.lacking <= limits::WARNINGS).then(|| self.runs[1].names_for(&assertion.figure));
+        let (name, names) = (assertion.figure.name(), names.unwrap_or_default());
         let meant = name.as_ref().filter(|name| !names.contains(name));
         let meant = meant.and_then(|name| nearest(name, names.iter().map(String::as_str)));
         let advice = meant.map(|meant| format!("; did you mean `{meant}`?")).unwrap_or_default();

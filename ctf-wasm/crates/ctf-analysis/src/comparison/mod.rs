@@ -2,6 +2,7 @@
 
 mod changes;
 mod check;
+mod delays;
 mod findings;
 mod overlay;
 mod pass;
@@ -44,7 +45,7 @@ pub fn compare(
 ) -> Comparison {
     let runs = [&before.figures, &after.figures];
     let changes = changes::between(runs);
-    let check = check::Check::new(runs, &after.judgements, &changes, allows_uncertain);
+    let mut check = check::Check::new(runs, &after.judgements, &changes, allows_uncertain);
     let assertions = assertions.iter().flat_map(|assertion| check.judgements(assertion)).collect();
     let [before, after] = runs.map(|run| RunTotals {
         duration_ns: run.duration_ns,

@@ -24,7 +24,8 @@ pub(super) struct BoundSubject {
 impl BoundSubject {
     pub fn new(bound: &SpanBound, plan: &RulePlan, symbols: &Symbols) -> Result<Self, NoSubject> {
         let assertion = &bound.assertion;
-        statistics::check(assertion, plan, symbols)?;
+        let subjects = statistics::Subjects::new(plan, symbols);
+        subjects.check(assertion)?;
         let rules = |name: &str, is_period| {
             let name = Printable(name).to_string();
             let named = (0..).zip(&plan.spans).filter(|(_, rule)| symbols.text(rule.name) == name);
@@ -32,8 +33,7 @@ impl BoundSubject {
         };
         let (rules, name, label) = match &assertion.figure {
             Figure::Of(_, Subject::Span(text)) => {
-                let found = statistics::find_span(text, &statistics::span_names(plan, symbols));
-                let (name, label) = found.unwrap_or((text, None));
+                let (name, label) = subjects.find_span(text).unwrap_or((text, None));
                 (rules(name, false), name, label)
             }
             Figure::Of(_, Subject::Period(events)) => (rules(events.trim(), true), "", None),

@@ -8,7 +8,6 @@ use super::figures::{AssertedFigure, Judgement, Outcome};
 use super::histogram::rank;
 use super::report::{FigureBuilder, over_the_limits};
 use super::spelling::short_label;
-use super::subjects::{find_span, span_names};
 use super::tally::ThreadTally;
 use crate::NoSubject;
 use ctf_capture::counted;
@@ -57,18 +56,15 @@ impl AssertionCheck<'_, '_> {
 
     /// Fails with the reason if there is nothing to measure.
     fn figure(&self) -> Result<Judgement, NoSubject> {
-        let FigureBuilder { plan, names, tally, .. } = self.builder;
+        let (tally, subjects) = (self.builder.tally, self.directories.subjects());
         let events = self.builder.events();
         if events == 0 {
             return Err(NoSubject::Lacking("there are no events"));
         }
-        let series = |name| {
-            let all = plan.series.iter().zip(&self.builder.series);
-            all.filter(move |(series, _)| series.name == name).map(|(_, &figures)| figures)
-        };
+        let series = |name| subjects.series(name).iter().map(|&at| self.builder.series[at]);
         let (value, reason) = match &self.assertion.figure {
             Figure::Of(Statistic::Count, Subject::Span(name))
-                if find_span(name, &span_names(plan, &names.symbols)).is_none() =>
+                if subjects.find_span(name).is_none() =>
             {
                 let count =
                     self.matches.unwrap_or_else(|| series(&**name).map(|(count, _)| count).sum());
@@ -136,7 +132,7 @@ impl AssertionCheck<'_, '_> {
     }
 
     pub fn tally(&self, subject: &Subject) -> Result<SpanTally, NoSubject> {
-        let FigureBuilder { plan, names, tally, .. } = self.builder;
+        let tally = self.builder.tally;
         let labels = |name: &str, is_period| {
             self.directories.labels(&Printable(name).to_string(), is_period)
         };
@@ -162,7 +158,7 @@ impl AssertionCheck<'_, '_> {
             Subject::Hold(name) => {
                 self.locks(name, true)?.into_iter().map(|lock| &lock.holds).collect()
             }
-            Subject::Span(text) => match find_span(text, &span_names(plan, &names.symbols)) {
+            Subject::Span(text) => match self.directories.subjects().find_span(text) {
                 Some((name, Some(label))) => match labels(name, false) {
                     Some(all) => all.called(short_label(name, label))?,
                     None => return Err(NoSubject::unknown("label", label, [])),

@@ -5,11 +5,13 @@ use super::durations::SpanTally;
 use super::object_figures::QueueFigures;
 use super::report::FigureBuilder;
 use super::spelling::{ThreadIds, short_label, short_name, spellings};
+use super::subjects::Subjects;
 use super::tally::ThreadTally;
 use crate::NoSubject;
+use ctf_core::limits;
 use ctf_model::names::ThreadId;
 use foldhash::HashMap;
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 
 /// The things of one kind.
 pub(super) struct Directory<T> {
@@ -17,6 +19,8 @@ pub(super) struct Directory<T> {
     all: Vec<(String, T)>,
     /// For each spelling, the indexes of those that have it.
     places: HashMap<String, Vec<usize>>,
+    /// The unknown names that have been asked for. Advice takes a look at all the known ones.
+    misses: Cell<usize>,
 }
 
 impl<T> Directory<T> {
@@ -37,7 +41,7 @@ impl<T> Directory<T> {
                 known.extend((known.last() != Some(&place)).then_some(place));
             }
         }
-        Self { thing, all, places }
+        Self { thing, all, places, misses: Cell::new(0) }
     }
 
     pub fn all(&self) -> impl Iterator<Item = &T> {
@@ -47,6 +51,13 @@ impl<T> Directory<T> {
     /// Those that are called `name`, of which there must be one.
     pub fn called(&self, name: &str) -> Result<Vec<&T>, NoSubject> {
         let places = self.places.get(name).ok_or_else(|| {
+            if self.misses.replace(self.misses.get() + 1) >= limits::WARNINGS {
+                return NoSubject::Unknown(
+                    self.thing,
+                    name.into(),
+                    "many other names are unknown too".into(),
+                );
+            }
             NoSubject::unknown(self.thing, name, self.all.iter().map(|(text, _)| short_name(text)))
         })?;
         Ok(places.iter().map(|&place| &self.all[place].1).collect())
@@ -56,6 +67,7 @@ impl<T> Directory<T> {
 /// Each is made when an assertion first needs it, and serves the thousands that one `*` can stand for.
 pub(super) struct Directories<'a> {
     builder: &'a FigureBuilder<'a>,
+    subjects: OnceCell<Subjects<'a>>,
     threads: OnceCell<Directory<(ThreadId, &'a ThreadTally)>>,
     /// Of spans, and of periods.
     labels: [OnceCell<HashMap<String, Directory<SpanTally>>>; 2],
@@ -66,8 +78,12 @@ pub(super) struct Directories<'a> {
 
 impl<'a> Directories<'a> {
     pub fn new(builder: &'a FigureBuilder<'a>) -> Self {
-        let (threads, labels, locks, queues) = Default::default();
-        Self { builder, threads, labels, locks, queues }
+        let (subjects, threads, labels, locks, queues) = Default::default();
+        Self { builder, subjects, threads, labels, locks, queues }
+    }
+
+    pub fn subjects(&self) -> &Subjects<'a> {
+        self.subjects.get_or_init(|| Subjects::new(self.builder.plan, &self.builder.names.symbols))
     }
 
     pub fn threads(&self) -> &Directory<(ThreadId, &'a ThreadTally)> {

@@ -5,7 +5,7 @@ use super::object_figures::{HeapFigures, QueueFigures, ValueFigures};
 use super::variation::{DurationVariation, Variation};
 use ctf_causes::Explanation;
 use ctf_causes::numbers::{number, optional_number};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 /// The figures of some traces, in all their time or in a range.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -66,7 +66,7 @@ pub struct Statistics {
 }
 
 /// A figure that an assertion names.
-#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct AssertedFigure {
     /// As an assertion spells it.

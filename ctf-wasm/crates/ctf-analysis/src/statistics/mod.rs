@@ -10,6 +10,7 @@ mod durations;
 mod figure;
 mod figures;
 mod histogram;
+mod matcher;
 mod object_figures;
 mod options;
 mod pass;
@@ -32,6 +33,7 @@ pub use figures::{
 };
 
 pub use deadline::Deadline;
+pub(crate) use matcher::Matcher;
 pub use object_figures::{Extreme, HeapFigures, Levels, QueueFigures, ValueFigures};
 pub use options::{StatisticsOptions, check_rules};
 pub use pass::StatisticsPass;
@@ -40,7 +42,7 @@ pub use saved::{BaselineError, SavedStatistics, starts_like_baseline};
 pub(crate) use saved::{Reading, RunFigures, SavedFinding, SavedSpan};
 pub(crate) use spelling::spellings;
 pub use spelling::{ThreadIds, short_label, short_name};
+pub(crate) use subjects::Subjects;
 pub use subjects::span_names;
-pub(crate) use subjects::{check, find_span};
 pub(crate) use tally::{Tally, tell_tally};
 pub use variation::{DurationVariation, Variation};

@@ -6,7 +6,7 @@ use super::figure::Subject;
 use crate::QuestionError;
 use ctf_model::names::Symbols;
 use ctf_model::rules::{self, RulePlan, RulesError};
-use ctf_read::filter::{Glob, quoted_text};
+use ctf_read::filter::{Allowance, Glob, quoted_text};
 use ctf_read::{Filter, FilterError, Nanos, TraceSet};
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
@@ -89,9 +89,13 @@ fn periods<'a>(
     // For each text, whether it has to fit the traces.
     let mut texts: BTreeMap<_, _> =
         options.periods.iter().map(|text| (text.trim(), true)).collect();
+    let (mut allowance, mut patterns) = (Allowance::new(set), BTreeSet::new());
     for assertion in &options.assertions {
         let Some(Subject::Period(text)) = assertion.subject() else { continue };
         if assertion.is_pattern {
+            if !patterns.insert(text) || allowance.spend(1, 0).is_err() {
+                continue;
+            }
             let glob = Glob::with_stars(text);
             names
                 .iter()
@@ -105,16 +109,22 @@ fn periods<'a>(
         // As a filter, a bare word would match every name and text that has it.
         let is_name = !text.contains([' ', '=', '<', '>', '~', '(']) || names.contains(text);
         let filter = if is_name { format!("name == {}", quoted_text(text)) } else { text.into() };
-        match strict_filter(&filter, set) {
+        match strict_filter(&filter, set, &mut allowance) {
             Ok(filter) => Some(Ok((text, filter))),
-            Err(error) => is_needed.then(|| Err(QuestionError::Period(text.into(), error.into()))),
+            Err(error) => (is_needed || allowance.is_spent())
+                .then(|| Err(QuestionError::Period(text.into(), error.into()))),
         }
     };
     texts.into_iter().filter_map(compiled).collect()
 }
 
 /// A name that no event has would make an assertion hold for no reason, so a warning is an error.
-pub(super) fn strict_filter(text: &str, set: &TraceSet) -> Result<Filter, FilterError> {
-    let filter = Filter::new(text, set)?;
+pub(super) fn strict_filter(
+    text: &str,
+    set: &TraceSet,
+    allowance: &mut Allowance,
+) -> Result<Filter, FilterError> {
+    allowance.warnings = 1;
+    let filter = Filter::within(text, set, allowance)?;
     filter.warnings().first().cloned().map_or(Ok(filter), Err)
 }

@@ -8,7 +8,7 @@ use super::figure::{Figure, Statistic, Subject};
 use super::options::strict_filter;
 use super::report::{FigureBuilder, report};
 use super::verdicts::Verdicts;
-use super::{Statistics, StatisticsOptions, Tally, subjects, tell_tally};
+use super::{Statistics, StatisticsOptions, Subjects, Tally, tell_tally};
 use crate::{NoSubject, QuestionError};
 use ctf_causes::ProblemLog;
 use ctf_causes::{ExplainPass, Question, QuestionSubject, ThreadState};
@@ -16,6 +16,7 @@ use ctf_model::analyzer::{Analyzer, EventInfo, GapEnds, Span, Time, ValueRange, 
 use ctf_model::driver::Pass;
 use ctf_model::names::{LaneId, Names, ThreadId};
 use ctf_model::rules::{Action, RulePlan, RulesError};
+use ctf_read::filter::Allowance;
 use ctf_read::{Events, Filter, FilterScratch, Host, Index, Job, Nanos, Problem, TraceSet};
 use std::sync::Arc;
 use std::task::{Poll, ready};
@@ -36,9 +37,14 @@ impl StatisticsPass {
     pub fn new(index: &Index, mut options: StatisticsOptions) -> Result<Self, QuestionError> {
         let (set, mut names, mut counters) = (index.traces(), Names::default(), Vec::new());
         let (mut plan, warnings) = options.compile(set, &mut names.symbols)?;
+        let (subjects, mut allowance) = (Subjects::new(&plan, &names.symbols), Allowance::new(set));
         for assertion in std::mem::take(&mut options.assertions) {
-            match MatchCounter::for_checked(&assertion, &plan, &names, set) {
-                Err(_) if options.may_leave_out(&assertion) => continue,
+            let may_leave_out = options.may_leave_out(&assertion);
+            if may_leave_out && !assertion.is_pattern && subjects.unknown_in(&assertion).is_some() {
+                continue;
+            }
+            match MatchCounter::for_checked(&assertion, &subjects, set, &mut allowance) {
+                Err(_) if may_leave_out && !allowance.is_spent() => continue,
                 counter => counters.extend(counter?),
             }
             options.assertions.push(assertion);
@@ -208,17 +214,18 @@ impl MatchCounter {
     /// The one that an assertion needs, if any. It fails if that names something that the traces lack.
     fn for_checked(
         assertion: &Assertion,
-        plan: &RulePlan,
-        names: &Names,
+        subjects: &Subjects<'_>,
         set: &TraceSet,
+        allowance: &mut Allowance,
     ) -> Result<Option<Self>, QuestionError> {
         if assertion.is_pattern {
             return Ok(None);
         }
-        subjects::check(assertion, plan, &names.symbols)
+        subjects
+            .check(assertion)
             .map_err(|cause| QuestionError::Subject(assertion.to_string(), cause))?;
         let counter = |text| {
-            let filter = strict_filter(text, set)
+            let filter = strict_filter(text, set, allowance)
                 .map_err(|error| QuestionError::Count(assertion.to_string(), error.into()))?;
             Ok(Self {
                 figure: assertion.figure.clone(),
@@ -227,7 +234,7 @@ impl MatchCounter {
                 count: 0,
             })
         };
-        subjects::counted_filter(assertion, plan, &names.symbols).map(counter).transpose()
+        subjects.counted_filter(assertion).map(counter).transpose()
     }
 }
 

@@ -2,6 +2,9 @@
 
 use foldhash::HashMap;
 
+/// A longer name keeps its id, since it would be compared at each bracket of each text.
+const LONGEST_NAME: usize = 1000;
+
 /// The name and the id in `sensor (17)`.
 fn name_and_id(text: &str) -> Option<(&str, &str)> {
     text.strip_suffix(')')?.rsplit_once(" (")
@@ -30,7 +33,8 @@ pub struct ThreadIds(HashMap<String, String>);
 impl ThreadIds {
     /// For the texts of all threads.
     pub fn of<'a>(threads: impl Iterator<Item = &'a str>) -> Self {
-        Self(threads.filter_map(name_and_id).map(|(name, id)| (id.into(), name.into())).collect())
+        let named = threads.filter_map(name_and_id).filter(|(name, _)| name.len() <= LONGEST_NAME);
+        Self(named.map(|(name, id)| (id.into(), name.into())).collect())
     }
 
     /// `text` without the ids of the threads in it.

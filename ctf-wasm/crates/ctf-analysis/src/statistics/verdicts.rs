@@ -6,6 +6,7 @@ use super::directory::Directories;
 use super::durations::LocatedSpan;
 use super::figure::{Figure, Statistic, Subject};
 use super::figures::{Judgement, Outcome, Statistics, judge_matches};
+use super::matcher::Matcher;
 use super::options::StatisticsOptions;
 use super::report::FigureBuilder;
 use super::saved::{RunFigures, SavedStatistics};
@@ -47,11 +48,13 @@ impl<'a, 'b> Verdicts<'a, 'b> {
         let shows_causes = !statistics.threads.is_empty() || !statistics.locks.is_empty();
         let (mut all, mut blamed, mut asserted) = (Vec::new(), Vec::new(), BTreeSet::new());
         let run = LazyCell::new(|| RunFigures::of(&SavedStatistics::new(statistics, None)).ok());
+        let mut matcher = Matcher::default();
         for assertion in &self.options.assertions {
             let matches = match assertion.is_pattern {
-                true => RunFigures::matches(assertion, &Vec::from_iter(run.as_ref())),
-                false => vec![assertion.clone()],
+                true => matcher.matches(assertion, &Vec::from_iter(run.as_ref())),
+                false => Ok(vec![assertion.clone()]),
             };
+            let Ok(matches) = matches.map_err(|failure| all.push(*failure)) else { continue };
             let figures = matches.iter().map(|its| its.figure.clone());
             asserted
                 .extend(figures.filter(|figure| !assertion.is_pattern || may_be_unlisted(figure)));

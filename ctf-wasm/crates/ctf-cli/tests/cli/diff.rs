@@ -54,7 +54,10 @@ fn a_broken_baseline_is_refused_with_its_place() {
     let (folder, text) = baseline();
     let cases = [
         (text[..text.len() / 2].to_owned(), "EOF while parsing"),
-        (text.replacen("  \"events\"", "<<<<<<< HEAD\n  \"events\"", 1), "at line 4 column 1"),
+        (
+            text.replacen("  \"events\"", "<<<<<<< HEAD\n  \"events\"", 1),
+            "line 4: a merge has left a conflict",
+        ),
         (ctf(&folder, "diagnose t --json").out, "missing field"),
         (String::new(), "it is empty"),
     ];

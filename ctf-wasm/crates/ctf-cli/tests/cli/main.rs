@@ -9,6 +9,7 @@ mod convert;
 mod diff;
 mod folders;
 mod follow;
+mod limits;
 mod names;
 mod stats;
 mod support;

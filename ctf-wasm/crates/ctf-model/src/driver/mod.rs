@@ -26,6 +26,13 @@ use std::sync::Arc;
 
 /// The events that the queue holds at least.
 const LOOKAHEAD: usize = 4096;
+/// They are fewer if they could have more facts than this, as under thousands of rules for one class.
+const MOST_FACTS_AHEAD: usize = 1 << 21;
+
+fn lookahead_under(plan: &RulePlan) -> usize {
+    let most_facts = plan.triggers.iter().map(Vec::len).fold(1, usize::max);
+    (MOST_FACTS_AHEAD / most_facts).clamp(1, LOOKAHEAD)
+}
 
 /// A place from which the events can be taken again, with the same result.
 #[derive(Clone)]
@@ -68,6 +75,7 @@ pub struct Driver {
     progress: ReadProgress,
     pairing: Pairing,
     queue: Vec<QueuedEvent>,
+    lookahead: usize,
     /// Scratch space for the facts of the events being pushed.
     meanings: Vec<Option<FactsId>>,
     /// Each with the number of the event that it precedes, in order.
@@ -91,6 +99,7 @@ impl Driver {
             progress: ReadProgress::default(),
             pairing: Pairing::default(),
             queue: Vec::new(),
+            lookahead: lookahead_under(&plan),
             meanings: Vec::new(),
             markers: VecDeque::new(),
             barrier: 0,
@@ -117,6 +126,7 @@ impl Driver {
 
     /// Goes on with another plan, for traces that have more streams or classes. The queue is empty.
     pub fn adopt(&mut self, plan: Arc<RulePlan>, set: &Arc<TraceSet>) {
+        self.lookahead = lookahead_under(&plan);
         (self.cache, self.plan, self.set) = (FactCache::new(&plan, set, false), plan, set.clone());
     }
 
@@ -152,12 +162,12 @@ impl Driver {
         let mut rest = events.records();
         while let [first, ..] = rest {
             // The model sees just as far ahead, however the events were read.
-            let room = &rest[..rest.len().min(2 * LOOKAHEAD - self.queue.len())];
+            let room = &rest[..rest.len().min(2 * self.lookahead - self.queue.len())];
             let count = room.iter().take_while(|record| record.tag == first.tag).count();
             self.push_packet((stream, &events.with_records(&rest[..count])), time, names, analyzer);
             rest = &rest[count..];
-            if self.queue.len() == 2 * LOOKAHEAD {
-                self.advance(LOOKAHEAD, names, analyzer);
+            if self.queue.len() == 2 * self.lookahead {
+                self.advance(self.lookahead, names, analyzer);
             }
         }
     }

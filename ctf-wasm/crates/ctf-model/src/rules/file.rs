@@ -3,7 +3,7 @@
 use super::RulesError;
 use crate::names::ObjectKind;
 use ctf_core::limits;
-use ctf_metadata::Printable;
+use ctf_metadata::{Aside, Printable};
 use serde::Deserialize;
 use std::fmt::Display;
 use std::str::FromStr;
@@ -31,7 +31,7 @@ pub(crate) struct Rules {
     pub unpaired: Option<SpannedText>,
     pub context: ContextTable,
     pub span: Vec<SpanTable>,
-    pub pair: Vec<PairTable>,
+    pub pair: Vec<Spanned<PairTable>>,
     pub thread: Vec<ThreadTable>,
     pub object: Vec<ObjectTable>,
     pub heap: Vec<HeapTable>,
@@ -241,7 +241,18 @@ impl Rules {
             ));
         }
         toml::from_str(text).map_err(|error| {
-            RulesError::at(text, error.span().unwrap_or_default(), Printable(error.message()))
+            let span = error.span().unwrap_or_default();
+            let line =
+                text.get(..span.start).and_then(|before| before.rfind('\n')).map_or(0, |at| at + 1);
+            let aside = |at: usize| Some((at, Aside::at(text.as_bytes().get(at..)?)?));
+            match [line, span.start]
+                .into_iter()
+                .filter_map(aside)
+                .find(|its| its.1 != Aside::Comment)
+            {
+                Some((at, aside)) => RulesError::at(text, at..at, aside),
+                None => RulesError::at(text, span, Printable(error.message())),
+            }
         })
     }
 }
@@ -251,7 +262,12 @@ pub fn assertions<A: FromStr<Err: Display>>(text: &str) -> Result<Vec<A>, RulesE
     let parse = |AssertTable { that }| {
         that.get_ref().parse().map_err(|cause| RulesError::at(text, that.span(), cause))
     };
-    Rules::parse(text)?.assert.into_iter().map(parse).collect()
+    let all = Rules::parse(text)?.assert;
+    if let Some(AssertTable { that }) = all.get(limits::ASSERTIONS) {
+        let cause = format!("this is over the limit of {} assertions", limits::ASSERTIONS);
+        return Err(RulesError::at(text, that.span(), cause));
+    }
+    all.into_iter().map(parse).collect()
 }
 
 /// The names of the `[[span]]` tables in the text of a file of rules.

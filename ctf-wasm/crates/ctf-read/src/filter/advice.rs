@@ -12,6 +12,8 @@ use std::collections::BTreeSet;
 
 /// Longer words get no suggestion: the distance between two costs the product of their lengths.
 const LONGEST_WORD: usize = 200;
+/// All such products in the search for one word. Further candidates can only contain it.
+const MOST_WORK: usize = 20_000_000;
 /// Longer paths get no suggestion either.
 const LONGEST_PATH: usize = 16;
 /// Labels that a message lists when none is near.
@@ -21,9 +23,13 @@ const LISTED_LABELS: usize = 8;
 pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let word = Some(word.to_lowercase()).filter(|word| word.len() <= LONGEST_WORD)?;
     let allowed = (word.chars().count() + 1) / 3;
+    let mut work = 0_usize;
     let rank = |candidate: &'a str| {
         let (lower, gap) = (candidate.to_lowercase(), candidate.len().abs_diff(word.len()));
-        let distance = (gap <= 2 * allowed).then(|| strsim::osa_distance(&word, &lower));
+        let distance = (gap <= 2 * allowed && work < MOST_WORK).then(|| {
+            work += word.len() * lower.len();
+            strsim::osa_distance(&word, &lower)
+        });
         match distance.filter(|&distance| distance <= allowed) {
             Some(distance) => Some((distance, candidate)),
             None => (word.len() > 2 && lower.contains(&word)).then_some((allowed + gap, candidate)),

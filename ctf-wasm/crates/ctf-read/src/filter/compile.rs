@@ -1,6 +1,7 @@
 //! From a syntax tree to a plan. Each term becomes a node for every class, in the catalog's order.
 
 use super::advice;
+use super::allowance::Allowance;
 use super::catalog::{Catalog, CatalogClass, FieldShape, Resolved};
 use super::check::ValueCheck;
 use super::error::FilterMistake;
@@ -24,11 +25,21 @@ use std::sync::Arc;
 pub(super) fn compile(
     expression: &Expression<'_>,
     set: &TraceSet,
+    allowance: &mut Allowance,
 ) -> Result<(FilterPlan, Vec<FilterMistake>), FilterMistake> {
+    if matches!(expression, Expression::All(parts) if parts.is_empty()) {
+        allowance.spend(1, 0).map_err(|cause| FilterMistake::new(&(0..0), cause.to_string()))?;
+    }
     let catalog = &Catalog::new(set);
     let field_checks = set.traces.iter().map(|_| Vec::new()).collect();
-    let mut compiler =
-        FilterCompiler { catalog, field_checks, slots: 0, checks: 0, warnings: Vec::new() };
+    let mut compiler = FilterCompiler {
+        catalog,
+        allowance,
+        field_checks,
+        slots: 0,
+        checks: 0,
+        warnings: Vec::new(),
+    };
     let nodes = catalog.by_trace(compiler.expression(expression)?);
     let traces = nodes.into_iter().zip(compiler.field_checks);
     let traces = traces
@@ -42,6 +53,7 @@ pub(super) fn compile(
 
 struct FilterCompiler<'a> {
     catalog: &'a Catalog<'a>,
+    allowance: &'a mut Allowance,
     /// For each trace.
     field_checks: Vec<Vec<FieldCheck>>,
     /// Each term takes two: one for the fields of a stream class, and one for those of an event
@@ -53,6 +65,7 @@ struct FilterCompiler<'a> {
 
 impl<'a> FilterCompiler<'a> {
     fn expression(&mut self, expression: &Expression<'_>) -> Result<Vec<PlanNode>, FilterMistake> {
+        let earlier_checks = self.checks;
         let (nodes, token) = match expression {
             Expression::All(parts) => return self.join(false, parts),
             Expression::Any(parts) => return self.join(true, parts),
@@ -71,7 +84,8 @@ impl<'a> FilterCompiler<'a> {
             );
             return Err(FilterMistake::new(&token.span, message));
         }
-        Ok(nodes)
+        let spent = self.allowance.spend(1, self.checks - earlier_checks);
+        spent.map(|()| nodes).map_err(|cause| FilterMistake::new(&token.span, cause.to_string()))
     }
 
     fn join(
@@ -194,7 +208,12 @@ impl<'a> FilterCompiler<'a> {
                 misspelt.unwrap_or_else(|| advice::mismatch(catalog, comparison, &field, &literal))
             })?;
         }
-        self.warnings.extend(advice::unknown_name(catalog, comparison, &field, &literal));
+        if self.allowance.warnings > 0
+            && let Some(warning) = advice::unknown_name(catalog, comparison, &field, &literal)
+        {
+            self.allowance.warnings -= 1;
+            self.warnings.push(warning);
+        }
         let built_in_check = field
             .built_in
             .and_then(|built_in| literal.check(FieldShape::of_built_in(built_in)))

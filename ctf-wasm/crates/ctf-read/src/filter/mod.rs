@@ -4,6 +4,7 @@
 //! is folded away. What remains refers to fields by their handles.
 
 mod advice;
+mod allowance;
 mod catalog;
 mod check;
 mod compile;
@@ -34,6 +35,7 @@ pub use scratch::FilterScratch;
 pub use vocabulary::{Vocabulary, Word};
 
 pub use advice::nearest;
+pub use allowance::{Allowance, TooManySteps};
 pub use gather::{FieldFinder, Slot, SlotReader, SlotValue, Slots};
 pub use glob::Glob;
 pub use number::Number;
@@ -41,6 +43,7 @@ pub use path::{quoted_name, quoted_text};
 pub use show::number_text;
 
 use crate::TraceSet;
+use ctf_core::limits;
 use plan::{FilterPlan, Leaf};
 use std::sync::Arc;
 
@@ -54,8 +57,17 @@ pub struct Filter {
 impl Filter {
     /// Compiles `text` for the events of `set`. A blank text selects them all.
     pub fn new(text: &str, set: &TraceSet) -> Result<Self, FilterError> {
+        Self::within(text, set, &mut Allowance::endless(limits::WARNINGS))
+    }
+
+    /// As [`Filter::new`], for one of many filters that share `allowance`.
+    pub fn within(
+        text: &str,
+        set: &TraceSet,
+        allowance: &mut Allowance,
+    ) -> Result<Self, FilterError> {
         let (plan, warnings) = parse::parse(text)
-            .and_then(|expression| compile::compile(&expression, set))
+            .and_then(|expression| compile::compile(&expression, set, allowance))
             .map_err(|mistake| mistake.locate(text))?;
         let warnings = warnings.into_iter().map(|warning| warning.locate(text)).collect();
         Ok(Self { plan: Arc::new(plan), warnings })

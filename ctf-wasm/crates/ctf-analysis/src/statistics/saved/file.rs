@@ -1,11 +1,11 @@
 //! What a comparison reads of saved statistics.
 
-use crate::statistics::figures::AssertedFigure;
+use super::text::{self, Doubt, Text};
 use crate::statistics::variation::{DurationVariation, Variation};
 use ctf_causes::FindingKind;
 use ctf_core::limits;
-use ctf_metadata::{Printable, UnmarkedUtf16, decode_text};
-use serde::{Deserialize, Deserializer};
+use ctf_metadata::{Aside, Printable, UnmarkedUtf16, decode_text};
+use serde::Deserialize;
 
 /// Why a file is no baseline.
 #[derive(Debug, thiserror::Error)]
@@ -13,12 +13,25 @@ pub enum BaselineError {
     /// It is over the limit.
     #[error("it is over the limit of {} MiB for saved statistics", limits::BASELINE_BYTES >> 20)]
     TooLarge,
+    /// What it has is over a limit.
+    #[error("{0}")]
+    TooMuch(serde_json::Error),
+    /// It has this on the line with this number.
+    #[error("line {1}: {0}")]
+    Aside(Aside, usize),
     /// Its encoding is not sure.
     #[error(transparent)]
     Encoding(#[from] UnmarkedUtf16),
     /// It is not JSON, or not of this kind.
     #[error("it is not what `ctf stats --json` writes: {}", Printable(&.0.to_string()))]
     Content(#[from] serde_json::Error),
+}
+
+/// The aside that `error` is about, if any.
+fn aside_at(json: &str, error: &serde_json::Error) -> Option<BaselineError> {
+    let line = json.split('\n').nth(error.line().checked_sub(1)?).filter(|_| error.is_syntax())?;
+    let aside = Aside::at(line.as_bytes().get(error.column().checked_sub(1)?..)?)?;
+    Some(BaselineError::Aside(aside, error.line()))
 }
 
 /// Whether a file that starts with these bytes is meant as saved statistics, and not as a trace.
@@ -33,16 +46,6 @@ pub fn starts_like_baseline(start: &[u8]) -> bool {
     })
 }
 
-/// Text that is safe to print, whoever wrote the file.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Text(pub String);
-
-impl<'a> Deserialize<'a> for Text {
-    fn deserialize<D: Deserializer<'a>>(from: D) -> Result<Self, D::Error> {
-        String::deserialize(from).map(|text| Self(Printable(&text).to_string()))
-    }
-}
-
 #[derive(Deserialize)]
 #[serde(expecting = "an object")]
 pub(super) struct SavedFile {
@@ -51,7 +54,7 @@ pub(super) struct SavedFile {
     pub losses: SavedLosses,
     #[serde(default)]
     pub has_gap: bool,
-    pub doubt: Option<Text>,
+    pub doubt: Option<Doubt>,
     pub classes: Vec<SavedClass>,
     pub threads: Vec<SavedThread>,
     pub spans: Vec<SavedSpan>,
@@ -64,7 +67,7 @@ pub(super) struct SavedFile {
     #[serde(default)]
     pub values: Vec<SavedValue>,
     #[serde(default)]
-    pub asserted_figures: Vec<AssertedFigure>,
+    pub asserted_figures: Vec<SavedAsserted>,
     pub findings: Option<Vec<SavedFinding>>,
     #[serde(default)]
     pub unchecked: Vec<SavedUnchecked>,
@@ -75,8 +78,30 @@ impl SavedFile {
         if bytes.len() as u64 > limits::BASELINE_BYTES {
             return Err(BaselineError::TooLarge);
         }
-        Ok(serde_json::from_str(&decode_text(bytes)?)?)
+        let json = decode_text(bytes)?;
+        text::within_limits(|| {
+            Self::counted(&json).map_err(|cause| match text::is_over_limits() {
+                true => BaselineError::TooMuch(cause),
+                false => aside_at(&json, &cause).unwrap_or(BaselineError::Content(cause)),
+            })
+        })
     }
+
+    fn counted(json: &str) -> serde_json::Result<Self> {
+        let file: Self = serde_json::from_str(json)?;
+        // The full name of a label has that of its span, and a class goes by that of its event.
+        let in_labels = file.spans.iter().map(|span| span.labels.len() * span.name.extra());
+        let in_events = file.classes.iter().filter_map(|class| Some(class.event.as_ref()?.extra()));
+        in_labels.chain(in_events).try_for_each(|names| text::count(names, 0)).map(|()| file)
+    }
+}
+
+#[derive(Deserialize)]
+pub(super) struct SavedAsserted {
+    #[serde(deserialize_with = "text::name")]
+    pub figure: Text,
+    pub value: f64,
+    pub doubt: Option<Doubt>,
 }
 
 #[derive(Clone, Copy, Deserialize)]
@@ -90,6 +115,7 @@ pub(crate) struct SavedLosses {
 
 #[derive(Deserialize)]
 pub(super) struct SavedClass {
+    #[serde(deserialize_with = "text::name")]
     pub name: Text,
     pub event: Option<Text>,
     pub count: u64,
@@ -109,6 +135,7 @@ pub(super) struct SavedPeriod {
 
 #[derive(Deserialize)]
 pub(super) struct SavedThread {
+    #[serde(deserialize_with = "text::name")]
     pub name: Text,
     pub is_idle: bool,
     pub cpu_share: f64,
@@ -122,6 +149,7 @@ pub(super) struct SavedThread {
 
 #[derive(Default, Deserialize)]
 pub(crate) struct SavedSpan {
+    #[serde(deserialize_with = "text::name")]
     pub name: Text,
     pub count: u64,
     pub open: u64,
@@ -161,6 +189,7 @@ pub(crate) struct SavedInstance {
 
 #[derive(Deserialize)]
 pub(super) struct SavedLock {
+    #[serde(deserialize_with = "text::name")]
     pub name: Text,
     pub contention: f64,
     pub variation: Option<Variation>,
@@ -170,6 +199,7 @@ pub(super) struct SavedLock {
 
 #[derive(Deserialize)]
 pub(super) struct SavedQueue {
+    #[serde(deserialize_with = "text::name")]
     pub name: Text,
     pub failed_sends: Option<u64>,
     pub depth: Option<SavedLevels>,
@@ -179,11 +209,12 @@ pub(super) struct SavedQueue {
 #[derive(Deserialize)]
 pub(super) struct SavedHeap {
     pub bytes: Option<SavedLevels>,
-    pub doubt: Option<Text>,
+    pub doubt: Option<Doubt>,
 }
 
 #[derive(Deserialize)]
 pub(super) struct SavedValue {
+    #[serde(deserialize_with = "text::name")]
     pub name: Text,
     pub levels: SavedLevels,
 }
@@ -204,6 +235,7 @@ pub(super) struct SavedExtreme {
 #[derive(Deserialize)]
 pub(crate) struct SavedFinding {
     pub kind: FindingKind,
+    #[serde(deserialize_with = "text::name")]
     pub text: Text,
     pub count: u64,
     pub begin_ns: serde_json::Number,
@@ -218,5 +250,5 @@ pub(crate) struct SavedFinding {
 #[derive(Deserialize)]
 pub(crate) struct SavedUnchecked {
     pub kinds: Vec<FindingKind>,
-    pub reason: Text,
+    pub reason: Doubt,
 }

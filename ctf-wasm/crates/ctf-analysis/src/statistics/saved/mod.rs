@@ -5,6 +5,7 @@
 mod file;
 mod reading;
 mod run;
+mod text;
 mod write;
 
 pub use file::{BaselineError, starts_like_baseline};

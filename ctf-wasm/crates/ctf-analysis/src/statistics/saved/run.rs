@@ -3,14 +3,10 @@
 use super::file::*;
 use super::reading::Reading;
 use super::write::SavedStatistics;
-use crate::statistics::assertion::Assertion;
 use crate::statistics::check_assertion::crossing;
 use crate::statistics::check_levels::{GAP, depth_doubt};
 use crate::statistics::figure::{Figure, Level, Statistic, Subject};
-use crate::statistics::figures::AssertedFigure;
 use crate::statistics::spelling::{ThreadIds, short_label};
-use ctf_metadata::Printable;
-use ctf_read::filter::Glob;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Several things can have one name.
@@ -31,7 +27,7 @@ pub(crate) struct RunFigures {
     queues: Named<String, SavedQueue>,
     heap: Option<SavedHeap>,
     values: Named<String, SavedLevels>,
-    asserted: BTreeMap<String, AssertedFigure>,
+    asserted: BTreeMap<String, SavedAsserted>,
     pub(crate) findings: Option<Vec<SavedFinding>>,
     pub(crate) unchecked: Vec<SavedUnchecked>,
     pub(crate) ids: ThreadIds,
@@ -61,15 +57,16 @@ impl RunFigures {
     fn of_file(mut file: SavedFile) -> Self {
         let ids = ThreadIds::of(file.threads.iter().map(|thread| &*thread.name.0));
         let durations = take_durations(&mut file, &ids);
-        let holds = |name: &str| {
-            let all = durations.get(&Subject::Hold(name.into())).into_iter().flatten();
-            all.fold(0, |sum: u64, span| sum.saturating_add(span.count))
-        };
+        let holds = durations.iter().filter_map(|(subject, all)| {
+            let Subject::Hold(name) = subject else { return None };
+            Some((name, all.iter().fold(0, |sum: u64, span| sum.saturating_add(span.count))))
+        });
+        let holds: BTreeMap<_, _> = holds.collect();
         let class =
             |class: SavedClass| (class.event.as_ref().unwrap_or(&class.name).0.clone(), class);
         let locks = file.locks.into_iter().map(|lock| {
             let name = lock.name.0.clone();
-            let count = holds(&name);
+            let count = holds.get(&name).copied().unwrap_or(0);
             (name, (lock, count))
         });
         Self {
@@ -88,7 +85,7 @@ impl RunFigures {
             asserted: file
                 .asserted_figures
                 .into_iter()
-                .map(|its| (its.figure.clone(), its))
+                .map(|its| (its.figure.0.clone(), its))
                 .collect(),
             findings: file.findings,
             unchecked: file.unchecked,
@@ -99,12 +96,9 @@ impl RunFigures {
     /// With `allows_gaps`, what a gap may hide is no doubt.
     pub(crate) fn reading(&self, figure: &Figure, allows_gaps: bool) -> Option<Reading> {
         let asserted = || {
-            let AssertedFigure { value, doubt, .. } = self.asserted.get(&figure.to_string())?;
+            let SavedAsserted { value, doubt, .. } = self.asserted.get(&figure.to_string())?;
             let value = if figure.is_share() { value / 100.0 } else { *value };
-            Some(
-                Reading::new(value, None)
-                    .doubted(doubt.as_ref().map(|its| Printable(its).to_string())),
-            )
+            Some(Reading::new(value, None).doubted(doubt.as_ref().map(|its| its.0.clone())))
         };
         self.listed_reading(figure, allows_gaps).or_else(asserted).filter(|_| self.events > 0)
     }
@@ -272,12 +266,10 @@ impl RunFigures {
         }
     }
 
-    /// An assertion for each name in any of `runs` that the `*` of `pattern` stands for.
-    pub(crate) fn matches(pattern: &Assertion, runs: &[&Self]) -> Vec<Assertion> {
-        let glob = Glob::with_stars(&pattern.figure.name().unwrap_or_default());
-        let names = runs.iter().flat_map(|run| run.names_for(&pattern.figure));
-        let names: BTreeSet<_> = names.filter(|name| glob.matches(name)).collect();
-        names.iter().map(|name| pattern.for_match(pattern.figure.with_name(name))).collect()
+    /// How many there are, of all kinds.
+    pub(crate) fn name_count(&self) -> usize {
+        let objects = self.locks.len() + self.queues.len() + self.values.len();
+        self.classes.len() + self.threads.len() + self.durations.len() + objects
     }
 }
 

@@ -11,10 +11,12 @@ use super::systems;
 use super::template::{Template, TemplateError};
 use crate::names::Symbols;
 use crate::rules::RulesError;
-use ctf_read::filter::{FieldFinder, Slot};
+use ctf_core::limits;
+use ctf_read::filter::{Allowance, FieldFinder, Slot};
 use ctf_read::{Filter, TraceSet, Verdict};
 use std::collections::BTreeSet;
 use std::sync::Arc;
+use toml::Spanned;
 
 type RulesResult<T> = Result<T, RulesError>;
 
@@ -36,14 +38,20 @@ pub fn compile(
         finder: FieldFinder::new(set),
         text,
         is_built_in: false,
+        allowance: Allowance::new(set),
         warnings: Vec::new(),
+        own_spans: BTreeSet::new(),
         plan: RulePlan { triggers: vec![Vec::new(); classes.len()], ..RulePlan::default() },
         is_claimed: vec![false; classes.len()],
         classes,
     };
     let own = Rules::parse(text)?;
     compiler.add(&own)?;
-    let warnings = std::mem::take(&mut compiler.warnings);
+    let mut warnings = std::mem::take(&mut compiler.warnings);
+    if let Some(last) = warnings.get_mut(limits::WARNINGS - 1) {
+        last.message += &format!("\nonly the first {} warnings are listed", limits::WARNINGS);
+    }
+    compiler.allowance = Allowance::endless(0);
     for text in BUILT_IN.into_iter().filter(|_| own.builtin != Some(false)) {
         (compiler.text, compiler.is_built_in) = (text, true);
         compiler.add(&Rules::parse(text)?)?;
@@ -59,7 +67,10 @@ pub(crate) struct RulesCompiler<'a> {
     /// The text of the rules being compiled.
     text: &'a str,
     pub is_built_in: bool,
+    allowance: Allowance,
     warnings: Vec<RulesError>,
+    /// The names of the spans that the user's rules make.
+    own_spans: BTreeSet<String>,
     /// The trace of each class, and its index there.
     pub classes: Vec<(usize, usize)>,
     /// The plan so far.
@@ -101,8 +112,26 @@ impl RulesCompiler<'_> {
         self.each(&rules.timer, Self::add_timer)?;
         self.each(&rules.span, Self::add_span)?;
         self.each(&rules.plot, Self::add_plot)?;
-        rules.pair.iter().for_each(|pair| pairs::add(self, pair));
+        self.each(&rules.pair, Self::add_pair)
+    }
+
+    fn add_pair(&mut self, pair: &Spanned<file::PairTable>) -> RulesResult<()> {
+        let file::PairTable { begin, end, keys, .. } = pair.get_ref();
+        self.spend(1 + begin.len() + end.len() + keys.len(), pair)?;
+        pairs::add(self, pair.get_ref());
         Ok(())
+    }
+
+    /// Accounts for so many looks at every class, which are due to `cause`.
+    fn spend<T>(&mut self, terms: usize, cause: &Spanned<T>) -> RulesResult<()> {
+        self.allowance
+            .spend(terms, 0)
+            .map_err(|limit| RulesError::at(self.text, cause.span(), limit))
+    }
+
+    fn push_span(&mut self, name: &str, span: SpanRule) {
+        self.own_spans.extend((!self.is_built_in).then(|| name.to_owned()));
+        self.plan.spans.push(span);
     }
 
     /// Drops the default fields that seem to be about something else, or that only some switches have.
@@ -195,7 +224,7 @@ impl RulesCompiler<'_> {
             is_period: false,
         };
         let index = self.plan.spans.len();
-        self.plan.spans.push(compiled);
+        self.push_span(&rule.name, compiled);
         self.trigger(begin, Action::Begin(index));
         self.trigger(end, Action::End(index));
         reset.into_iter().for_each(|reset| self.trigger(reset, Action::Reset(index)));
@@ -217,12 +246,7 @@ impl RulesCompiler<'_> {
 
     /// Whether the user has a span of this name, which then takes the place of a built-in one.
     pub fn is_overridden(&self, name: &str) -> bool {
-        let name = self.symbols.find(name.as_bytes());
-        self.plan
-            .spans
-            .iter()
-            .take_while(|span| span.joins_systems)
-            .any(|span| Some(span.name) == name)
+        self.own_spans.contains(name)
     }
 
     fn add_thread(&mut self, rule: &file::ThreadTable) -> RulesResult<()> {
@@ -311,7 +335,8 @@ impl RulesCompiler<'_> {
     fn filter(&mut self, text: &SpannedText) -> RulesResult<Filter> {
         let locate =
             |error: &_| RulesError::in_filter(self.text, text.span(), text.get_ref(), error);
-        let filter = Filter::new(text.get_ref(), self.set).map_err(|error| locate(&error))?;
+        let filter = Filter::within(text.get_ref(), self.set, &mut self.allowance);
+        let filter = filter.map_err(|error| locate(&error))?;
         self.warnings.extend(filter.warnings().iter().map(locate));
         Ok(filter)
     }
@@ -344,6 +369,7 @@ impl RulesCompiler<'_> {
     }
 
     fn field(&mut self, path: &SpannedText) -> RulesResult<Slot> {
+        self.spend(1, path)?;
         let name = path.get_ref().trim();
         self.finder.find(name).ok_or_else(|| self.unknown_field(path, name))
     }
@@ -370,6 +396,7 @@ impl RulesCompiler<'_> {
         text: &SpannedText,
         parse: fn(&str, &mut FieldFinder<'_>) -> Result<Template, TemplateError>,
     ) -> RulesResult<Template> {
+        self.spend(text.get_ref().matches(['{', '|']).count().max(1), text)?;
         parse(text.get_ref(), &mut self.finder).map_err(|flaw| match flaw {
             TemplateError::Syntax(message) => self.error(text, message),
             TemplateError::UnknownField(path) => self.unknown_field(text, &path),

@@ -43,7 +43,7 @@ pub(crate) fn add(compiler: &mut RulesCompiler<'_>, pair: &PairTable) {
             [key, label].map(|field| Some(Template::of_field(slot_of(compiler, field?)?)));
         let label = label.or((!addresses.is_empty()).then(|| Template::of_addresses(addresses)));
         let rule = compiler.plan.spans.len();
-        compiler.plan.spans.push(SpanRule {
+        let span = SpanRule {
             // Those that are told apart by a key overlap, and would crowd a thread's lane.
             lane: key.is_none().then(Template::of_thread),
             label: label.map(|label| label.after(format!("{stem} "))),
@@ -53,7 +53,8 @@ pub(crate) fn add(compiler: &mut RulesCompiler<'_>, pair: &PairTable) {
             joins_systems: !compiler.is_built_in,
             name: compiler.symbols.of_text(stem),
             ..SpanRule::default()
-        });
+        };
+        compiler.push_span(stem, span);
         begins.iter().for_each(|&class| compiler.is_claimed[class] = true);
         for (classes, action) in [(begins, Action::Begin(rule)), (ends, Action::End(rule))] {
             classes.iter().for_each(|&class| {
