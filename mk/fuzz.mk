@@ -14,8 +14,8 @@ fuzz: $(FUZZERS:%=fuzz-%)
 fuzz-%: fuzzers
 	mkdir -p $(FUZZING)/findings
 	$(FUZZ_BIN)/$* $(FUZZING)/corpus/$* -artifact_prefix=$(FUZZING)/findings/$*- \
-		-max_total_time=$(FUZZ_SECONDS) -timeout=5 -rss_limit_mb=1024 -max_len=16384 -verbosity=0 \
-		-print_final_stats=1
+		-max_total_time=$(FUZZ_SECONDS) -timeout=5 -rss_limit_mb=1024 -verbosity=0 \
+		-max_len=$(if $(filter baseline,$*),65536,16384) -print_final_stats=1
 
 # No sanitizer: the libraries have no `unsafe`, and so the fuzzers are faster and need no nightly Rust.
 fuzzers: $(CARGO_FUZZ) $(FUZZING)/corpus/archive/sensors.zip

@@ -96,7 +96,7 @@ fn front_end(input: &[u8], dialect: Option<Dialect>) -> usize {
 }
 
 /// Returns the number of events.
-fn read_every_way(mut opened: Opened) -> usize {
+pub(crate) fn read_every_way(mut opened: Opened) -> usize {
     let set = opened.set.clone();
     let mut text = Text::new(&set, TextOptions::new(TimeStyle::Seconds));
     let (mut csv, mut checker) = (Csv::new(&set, |_, _| true), Checker::default());
@@ -124,7 +124,7 @@ fn read_every_way(mut opened: Opened) -> usize {
     fused.len()
 }
 
-fn assert_printable(problem: &Problem) {
+pub(crate) fn assert_printable(problem: &Problem) {
     let message = problem.to_string();
     let is_hidden = |letter: char| letter.is_control() && !matches!(letter, '\n' | '\t');
     assert!(!message.contains(is_hidden), "{message:?}");
