@@ -1,0 +1,1 @@
+"""Input that is large or past a limit, for `limits.py`."""
