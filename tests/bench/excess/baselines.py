@@ -8,7 +8,7 @@ from .rules import assertions
 
 DIFF = "ctf diff @/a.json @/b.json"
 HELD = f"{DIFF} --rules @/rules.toml"
-NAMES = 200_000
+NAMES = 100_000
 
 Entry = dict[str, object]
 
@@ -64,6 +64,15 @@ def labels_of_long_name() -> Files:
     )
 
 
+def unlike_baselines() -> Files:
+    """With no name in common, and each as long as counts for one."""
+
+    def side(letter: str) -> bytes:
+        return baseline(spans=many(NAMES, lambda n: span(n) | {"name": f"{letter}{n:062}"}))
+
+    return {"a.json": side("a"), "b.json": side("b")}
+
+
 def long_reason() -> Files:
     unchecked = [{"kinds": ["starvation"], "reason": "r" * 60_000}]
     before = baseline(findings=[], unchecked=unchecked)
@@ -91,7 +100,7 @@ EXCESSES = [
     ),
     Excess(
         "Names in a baseline, under",
-        lambda: twice(baseline(spans=many(NAMES, span))),
+        unlike_baselines,
         "significant",
         DIFF,
     ),

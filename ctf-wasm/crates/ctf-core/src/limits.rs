@@ -73,7 +73,7 @@ pub const SLICES: usize = 500_000;
 /// Bytes of saved statistics.
 pub const BASELINE_BYTES: u64 = 128 << 20;
 /// Classes, threads, spans, labels, objects and findings in those.
-pub const BASELINE_NAMES: usize = 200_000;
+pub const BASELINE_NAMES: usize = 100_000;
 /// Their texts of all kinds.
 pub const BASELINE_TEXTS: usize = 2_000_000;
 /// Bytes of a name or a text that count as one more.

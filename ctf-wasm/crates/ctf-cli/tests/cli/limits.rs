@@ -76,7 +76,7 @@ fn a_baseline_cannot_stand_for_much_more_than_it_has() {
         with_file(0, baseline("spans", json!([long])), "diff f f")
     };
     assert_eq!(diff(60_000, 2).status, 0);
-    assert_refused(diff(60_000, 300), "f: ", "over the limit of 200000 names");
+    assert_refused(diff(60_000, 300), "f: ", "over the limit of 100000 names");
     assert_refused(diff(70_000, 0), "f: ", "over the limit of 64 KiB at line 1 column");
 }
 
