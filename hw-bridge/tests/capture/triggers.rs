@@ -25,7 +25,7 @@ impl Bench {
         names
     }
 
-    fn account(&self, window: &str) -> Value {
+    pub fn account(&self, window: &str) -> Value {
         serde_json::from_slice(&self.read(&format!("out/{window}/.hw-bridge/window.json"))).unwrap()
     }
 

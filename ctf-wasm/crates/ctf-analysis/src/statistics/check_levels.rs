@@ -143,8 +143,16 @@ impl AssertionCheck<'_, '_> {
                 let is_of_plot = |title: &str| {
                     title.strip_prefix(&**name).is_some_and(|rest| rest.starts_with(": "))
                 };
+                // Otherwise a line goes by its own part, as the recorder's values do.
+                let is_own_part =
+                    |title: &str| title.split_once(": ").is_some_and(|(_, own)| own == name);
+                let is_title =
+                    |line: &crate::ValueFigures| line.name == *name || is_of_plot(&line.name);
+                let has_title = lines.as_slice().iter().any(is_title);
                 let lines = lines.map(|line| {
-                    (if is_of_plot(&line.name) { name.clone() } else { line.name }, line.levels)
+                    let is_meant =
+                        if has_title { is_of_plot(&line.name) } else { is_own_part(&line.name) };
+                    (if is_meant { name.clone() } else { line.name }, line.levels)
                 });
                 let lines = Directory::new("plotted value", lines);
                 (lines.called(name)?.into_iter().copied().collect(), None)

@@ -210,3 +210,14 @@ fn zephyrs_aligned_blocks_are_allocations_too() {
     let heap = super::asking::statistics(script, "").heap.unwrap();
     assert_eq!((heap.allocations, heap.doubt), (2, None));
 }
+
+#[test]
+fn a_posix_memalign_that_fails_allocates_nothing() {
+    let script = "1 lttng_ust_libc:posix_memalign out_ptr=64 size=10 result=0 ip=1 vpid=1
+        2 lttng_ust_libc:posix_memalign out_ptr=99 size=10 result=12 ip=1 vpid=1
+        3 lttng_ust_libc:memalign ptr=128 size=10 ip=1 vpid=1
+        4 lttng_ust_libc:free ptr=64 ip=1 vpid=1";
+    assert_eq!(super::asking::statistics(script, "").heap.unwrap().allocations, 2);
+    let lines: Vec<_> = script.lines().filter(|line| !line.contains("posix")).collect();
+    assert_eq!(super::asking::statistics(&lines.join("\n"), "").heap.unwrap().allocations, 1);
+}

@@ -73,3 +73,10 @@ fn a_plot_has_extremes() {
     let cases = [("max(value(mv)) == 900", Passed), ("min(value(mv)) > -40", Failed)];
     assert_judged(script, plot, &cases);
 }
+
+#[test]
+fn a_line_of_a_split_plot_also_goes_by_its_own_name() {
+    let (script, plot) = ("1 volts v=5; 2 amps v=900", "[[plot]]\nfield = 'v'\nsplit = 'name'");
+    let cases = ["max(value(volts)) == 5", "max(value(v: amps)) == 900", "max(value(v)) == 900"];
+    assert_judged(script, plot, &cases.map(|assertion| (assertion, Passed)));
+}
