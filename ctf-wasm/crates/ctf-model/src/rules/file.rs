@@ -176,6 +176,7 @@ pub(crate) struct ObjectTable {
 #[serde(deny_unknown_fields)]
 pub(crate) struct HeapTable {
     pub allocate: SpannedText,
+    pub fail: Option<SpannedText>,
     pub free: SpannedText,
     pub address: Option<SpannedText>,
     pub free_address: Option<SpannedText>,

@@ -64,7 +64,15 @@ impl RulesCompiler<'_> {
     }
 
     pub(super) fn add_heap(&mut self, rule: &HeapTable) -> RulesResult<()> {
-        let (allocate, free) = (self.filter(&rule.allocate)?, self.filter(&rule.free)?);
+        let (mut allocate, free) = (self.filter(&rule.allocate)?, self.filter(&rule.free)?);
+        if let Some((fail, _)) = rule.fail.as_ref().zip(self.optional(&rule.fail, Self::filter)?) {
+            let mut both = fail.clone();
+            *both.get_mut() = format!("({}) and not ({})", rule.allocate.get_ref(), fail.get_ref());
+            // Each part has had its warnings.
+            let warnings = self.warnings.len();
+            allocate = self.filter(&both)?;
+            self.warnings.truncate(warnings);
+        }
         // With only the one, every block would seem to leak.
         if self.is_built_in && !(self.takes_any(&allocate) && self.takes_any(&free)) {
             return Ok(());
