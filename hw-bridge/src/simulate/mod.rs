@@ -1,17 +1,13 @@
 //! `hw-bridge simulate`
 
 mod faults;
-mod firmware;
-mod kernel;
-mod processor;
 #[cfg(unix)]
 mod pty;
-mod unit;
 
 use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
+use ctf_simulator::{BANNER, Build, Firmware, PACKET_BYTES, TICK, metadata_packets};
 use faults::{FaultInjector, InjectedFault};
-use firmware::{BANNER, Build, Firmware, TICK};
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::net::{Ipv4Addr, TcpListener};
@@ -120,7 +116,7 @@ fn play(arguments: &SimulateArguments, out: &mut impl Write) -> io::Result<()> {
         let mut firmware = Firmware::new(arguments.firmware, arguments.seed.wrapping_add(life));
         out.write_all(BANNER.as_bytes())?;
         if arguments.send_metadata {
-            out.write_all(&unit::metadata_packets(arguments.firmware.metadata()))?;
+            out.write_all(&metadata_packets(arguments.firmware.metadata()))?;
         }
         loop {
             elapsed += TICK;
@@ -131,7 +127,7 @@ fn play(arguments: &SimulateArguments, out: &mut impl Write) -> io::Result<()> {
             if !arguments.fast && arguments.file.is_none() {
                 std::thread::sleep(elapsed.saturating_sub(started.elapsed()));
             }
-            for mut packet in firmware.tick().chunks(unit::PACKET_BYTES).map(<[u8]>::to_vec) {
+            for mut packet in firmware.tick().chunks(PACKET_BYTES).map(<[u8]>::to_vec) {
                 let fault = injector.apply(&mut packet);
                 out.write_all(&packet)?;
                 if fault == Some(InjectedFault::Restart) {

@@ -6,6 +6,7 @@ pub const METADATA_WITH_LOCKS: &str =
 pub const CYCLES_PER_SECOND: u64 = 48_000_000;
 
 const UUID: u128 = 0x7c1f3b0e_52d4_4a86_9e3b_d20a6f4c8b15;
+/// The size of every packet.
 pub const PACKET_BYTES: usize = 512;
 const HEAD_BYTES: usize = 51;
 const EVENT_HEADER_BYTES: usize = 5;

@@ -1,8 +1,8 @@
 //! A preemptive scheduler with one lock, for one processor. The demo's bug is not scripted: it
 //! follows from these rules, and goes away when the lock is a mutex.
 
-use super::processor::{IDLE, Processor};
-use super::unit::{BoardEvent, BoardThread, LockCall, LockKind};
+use crate::processor::{IDLE, Processor};
+use crate::unit::{BoardEvent, BoardThread, LockCall, LockKind};
 use std::collections::VecDeque;
 
 /// A part of a thread's job.

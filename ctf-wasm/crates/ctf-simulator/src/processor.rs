@@ -1,6 +1,6 @@
 //! One processor of the simulated board, which records what it does.
 
-use super::unit::{BoardEvent, BoardThread, CYCLES_PER_SECOND, TraceUnit};
+use crate::unit::{BoardEvent, BoardThread, CYCLES_PER_SECOND, TraceUnit};
 use fastrand::Rng;
 use std::ops::Range;
 

@@ -1,14 +1,15 @@
 //! What the simulated board does: a motor loop on one processor, and a radio on the other.
 
-use super::kernel::{Kernel, Step};
-use super::processor::{CYCLES_PER_MICROSECOND, IDLE, Processor};
-use super::unit::{self, BoardEvent, BoardThread, LockKind};
+use crate::kernel::{Kernel, Step};
+use crate::processor::{CYCLES_PER_MICROSECOND, IDLE, Processor};
+use crate::unit::{self, BoardEvent, BoardThread, LockKind};
 use clap::ValueEnum;
 use fastrand::Rng;
 use std::time::Duration;
 
 /// The period of the system timer.
 pub const TICK: Duration = Duration::from_millis(5);
+/// What the board prints when it starts.
 pub const BANNER: &str = "\r\n*** Simulated board: 2 processors at 48 MHz ***\r\n";
 
 const TICK_CYCLES: u64 = TICK.as_micros() as u64 * CYCLES_PER_MICROSECOND;
@@ -23,6 +24,7 @@ const SPECTRUM: BoardThread = BoardThread { address: 0x2000_1400, name: "fft" };
 const STORAGE: BoardThread = BoardThread { address: 0x2000_1800, name: "storage" };
 const PRIORITIES: [(BoardThread, i8); 4] = [(SENSOR, 1), (CONTROL, 2), (SPECTRUM, 5), (STORAGE, 8)];
 
+/// Which firmware the board runs.
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Build {
     /// No thread waits for another. Every two seconds it drops some events
@@ -34,6 +36,7 @@ pub enum Build {
 }
 
 impl Build {
+    /// The text that describes its packets.
     pub fn metadata(self) -> &'static str {
         if self.lock().is_some() { unit::METADATA_WITH_LOCKS } else { unit::METADATA }
     }
@@ -47,6 +50,7 @@ impl Build {
     }
 }
 
+/// The board, from one start on.
 pub struct Firmware {
     processors: [Processor; 2],
     /// Without one, all the work that a tick starts ends within it.
@@ -57,6 +61,7 @@ pub struct Firmware {
 }
 
 impl Firmware {
+    /// The same `seed` gives the same packets.
     pub fn new(build: Build, seed: u64) -> Self {
         let mut random = Rng::with_seed(seed);
         let mut processors = std::array::from_fn(|cpu| Processor::boot(cpu, random.fork()));
