@@ -42,7 +42,8 @@ class Guide(FirmwareTest):
 
     def test_a_plain_project_gets_its_diagnosis_with_a_few_lines(self):
         own_lines = 0
-        for instruction, language, lines in BLOCK.findall(GUIDE):
+        for paragraph, language, lines in BLOCK.findall(GUIDE):
+            instruction = " ".join(paragraph.split())
             if language == "sh":
                 output = self.shell(lines)
                 continue
