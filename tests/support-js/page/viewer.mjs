@@ -10,7 +10,9 @@ export const VIEWER_URL = new URL('../../../dist/viewer.html', import.meta.url).
 
 export function launch({ flags = [], ...options } = {}) {
   const args = [...CHROMIUM_FLAGS, ...flags];
-  return chromium.launch({ executablePath: CHROMIUM, args, ...options });
+  // In the POSIX locale, Chromium cannot open a file whose name is not ASCII.
+  const env = { ...process.env, LC_ALL: 'C.UTF-8' };
+  return chromium.launch({ executablePath: CHROMIUM, args, env, ...options });
 }
 
 export class Viewer {
