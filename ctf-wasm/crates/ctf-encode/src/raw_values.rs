@@ -136,8 +136,8 @@ impl RawValues {
         }
     }
 
-    /// The fewest bytes of LEB128 that hold a number.
-    pub(crate) fn shortest_width(&self, value: StoredValue, is_signed: bool) -> u16 {
+    /// The fewest bits that hold a number.
+    pub(crate) fn fewest_bits(&self, value: StoredValue, is_signed: bool) -> u64 {
         let magnitude = match value {
             StoredValue::Wide(index) => {
                 let number = &self.wide[index as usize];
@@ -146,7 +146,12 @@ impl RawValues {
             StoredValue::Signed(value @ ..0) => (64 - (!value).leading_zeros()).into(),
             other => (64 - other.word().leading_zeros()).into(),
         };
-        (magnitude + u64::from(is_signed)).div_ceil(7).max(1) as u16
+        magnitude + u64::from(is_signed)
+    }
+
+    /// The fewest bytes of LEB128 that hold a number.
+    pub(crate) fn shortest_width(&self, value: StoredValue, is_signed: bool) -> u16 {
+        self.fewest_bits(value, is_signed).div_ceil(7).max(1) as u16
     }
 
     /// The bits that the integer in a cell is stored in.

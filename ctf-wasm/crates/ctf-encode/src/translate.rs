@@ -4,7 +4,6 @@ use crate::adapt::FieldMapping;
 use crate::{RawCell, RawValues, StoredValue, event_roots, head_roots, to_double};
 use ctf_core::{Cycles, FieldId, MAGIC, Packet, Role};
 use ctf_metadata::{Encoding, Kind, Metadata};
-use num_bigint::BigInt;
 use std::collections::BTreeMap;
 
 /// The integers of variable length that have outgrown their new types, and the bits that each needs.
@@ -173,9 +172,7 @@ impl Translator<'_> {
             Kind::Structure(pieces) => self.bits_of(pieces),
             kind => kind.layout()?.bits,
         };
-        let number = from.integer(value);
-        let magnitude = if number < BigInt::ZERO { (!number).bits() } else { number.bits() };
-        let bits = magnitude as u32 + u32::from(integer.signed);
+        let bits = from.fewest_bits(value, integer.signed) as u32;
         (bits > room).then(|| bits.next_multiple_of(64))
     }
 

@@ -2,10 +2,10 @@
 
 use super::DiffArguments;
 use crate::input::TraceArguments;
+use crate::reporter::shown;
 use crate::{Failure, Reporter};
 use ctf_analysis::{BaselineError, MeasurementPass, Run, StatisticsOptions, starts_like_baseline};
 use ctf_core::limits;
-use ctf_metadata::Printable;
 use ctf_open::fs::read_start;
 use std::path::Path;
 
@@ -40,9 +40,8 @@ pub fn read(
     reporter: &mut Reporter,
 ) -> Result<Option<Run>, Failure> {
     let path = &input.traces[0];
-    let refusal = |cause: &dyn std::fmt::Display| {
-        Failure::Other(format!("{}: {cause}", Printable(&path.to_string_lossy())))
-    };
+    let refusal =
+        |cause: &dyn std::fmt::Display| Failure::Other(format!("{}: {cause}", shown(path)));
     let refused = |cause: BaselineError| refusal(&cause);
     // A pipe can be read only once, and no trace can be read from one.
     let start = path.is_file().then(|| read_start(path, START_BYTES)).transpose()?;

@@ -176,3 +176,8 @@ impl FromStr for Format {
         Self::ALL.iter().copied().find(|format| format.name() == name).ok_or(UnknownFormat)
     }
 }
+
+/// The index of the track that has the stream with this index.
+fn track_of(set: &ctf_read::TraceSet, stream: usize) -> usize {
+    set.tracks.partition_point(|track| track.end <= stream)
+}

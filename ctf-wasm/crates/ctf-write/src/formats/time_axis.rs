@@ -1,5 +1,6 @@
 //! The places of events in a format that has one time axis.
 
+use super::track_of;
 use crate::writer::Outbox;
 use ctf_core::Nanos;
 use ctf_export::Restarts;
@@ -42,7 +43,7 @@ impl TimeAxis {
         };
         const FARTHEST: i128 = (i64::MAX / 4) as i128;
         let since_first = |time: Nanos| (time.0 - first.0).clamp(-FARTHEST, FARTHEST) as i64;
-        let track = set.tracks.partition_point(|track| track.end <= stream);
+        let track = track_of(set, stream);
         let (placed, is_moved) = restarts.place(track, since_first(time), since_first(latest));
         self.has_moved_run |= is_moved;
         Nanos(first.0 + i128::from(placed))
@@ -61,7 +62,7 @@ impl TimeAxis {
     /// The place of a time in the run that this stream is in.
     pub fn moved(&self, stream: usize, time: Nanos) -> Nanos {
         let Some((set, restarts)) = &self.restarts else { return time };
-        let track = set.tracks.partition_point(|track| track.end <= stream);
+        let track = track_of(set, stream);
         Nanos(time.0 + i128::from(restarts.shift(track)))
     }
 

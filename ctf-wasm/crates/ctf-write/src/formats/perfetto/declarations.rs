@@ -57,7 +57,7 @@ impl Ids {
 
     /// The track of the stream with this index, which it shares with the files that go on from it.
     pub fn track_of(&self, stream: usize) -> Declaration {
-        Declaration::Track(self.set.tracks.partition_point(|track| track.end <= stream))
+        Declaration::Track(crate::formats::track_of(&self.set, stream))
     }
 
     /// A track's UUID, or the id of a name. That of a field's labels is one more than the field's.

@@ -3,6 +3,7 @@
 mod spelling;
 
 use super::time_axis::TimeAxis;
+use super::track_of;
 use super::values::{Occurrences, labels, name_of_class, shown_fields};
 use crate::number::decimal;
 use crate::writer::{FileId, Namer, Outbox, PassOrder, Writer, Written};
@@ -288,7 +289,7 @@ impl Writer for Vcd {
 
     fn events(&mut self, stream: usize, events: &Events<'_>, out: &mut Outbox) -> Written {
         let TraceSet { tracks, streams, .. } = &*self.set;
-        let track = &tracks[tracks.partition_point(|track| track.end <= stream)];
+        let track = &tracks[track_of(&self.set, stream)];
         let first = track.start
             + streams[track.start..stream]
                 .iter()
